@@ -11,17 +11,15 @@ from pyspark.sql import functions as F
 
 from assoc_spark.baskets.columns import unused_name
 from assoc_spark.passes.columns import quoted
+from assoc_spark.passes.row_counts import NO_ITEM, ROW_COUNTS, USED
 
 ITEMS = "items"
-ROW_COUNTS = "row_counts"
 
-USED = "used"
 FILTERED = "filtered"
 BLANK = "blank"
 COMMENT = "comment"
 REPEATED_HEADER = "repeated_header"
 NO_KEY = "no_key"
-NO_ITEM = "no_item"
 REASONS = (FILTERED, BLANK, COMMENT, REPEATED_HEADER, NO_KEY, NO_ITEM)
 ORDERS_WITH_NO_ITEM = "orders_with_no_item"  # counts orders, whose rows are under NO_ITEM
 

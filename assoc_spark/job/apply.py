@@ -33,7 +33,7 @@ class ReportOptions:
 
 def score(spark: SparkSession, settings: Settings, result: str, source: str) -> None:
     model, job = _open(spark, settings, result, source, keep_keys=True)
-    baskets = job.baskets.frame.drop("row_counts")
+    baskets = job.baskets.frame.drop(*job.baskets.count_columns)
     scores = model.recommend(model.transform(baskets), settings[ScoreOptions].k)
     job.require_baskets(not baskets.isEmpty())
     if model._names is not None:
@@ -44,7 +44,7 @@ def score(spark: SparkSession, settings: Settings, result: str, source: str) -> 
 
 def evaluate(spark: SparkSession, settings: Settings, result: str, source: str) -> None:
     model, job = _open(spark, settings, result, source)
-    table, recounted, holds = model._evaluation(job.baskets.frame, "row_counts")
+    table, recounted, holds = model._evaluation(job.baskets.frame, *job.baskets.count_columns)
     notes = job.notes(recounted.row_counts)
     job.require_baskets(recounted.baskets > 0)
     figures = {"numBaskets": recounted.baskets, "numRules": len(holds), "numHolding": int(holds.sum())}

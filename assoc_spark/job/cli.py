@@ -15,6 +15,7 @@ from assoc_spark.job.session import SparkOptions, spark_session
 from assoc_spark.job.settings import RunOptions, Settings, parameters, with_flags
 from assoc_spark.job.sinks import OutputOptions
 from assoc_spark.job.sources import InputOptions, explain_failure
+from assoc_spark.job.warm_up import warm_up
 
 WRONG_INPUT, OTHER_FAILURE = 2, 1
 
@@ -27,6 +28,16 @@ def main() -> None:
     INPUT is a file, folder or glob, table:NAME, sql:QUERY or a JDBC URL. RESULT is a folder that `mine` wrote.
     Exit status: 0 done, 2 the input or settings are wrong, 1 anything else.
     """
+
+
+@main.command("warm-up")
+def _warm_up() -> None:
+    """Make local runs start sooner, by keeping Spark's classes in a file of about 200 MB."""
+    try:
+        with progress("Warming up, for about a minute.", str):
+            click.echo(f"Wrote {warm_up()}. Run this again after an update of Java or Spark.")
+    except (OSError, RuntimeError) as error:
+        raise click.ClickException(str(error)) from None
 
 
 def _add_command(

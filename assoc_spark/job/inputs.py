@@ -114,7 +114,5 @@ def spelt_as_items(given: Mapping[str, Any], recipe: Mapping[str, Any]) -> dict[
 
 def _no_baskets(spark: SparkSession, source: str, group_cols: Sequence[str]) -> LoadedBaskets:
     schema = T.StructType([T.StructField(name, T.StringType()) for name in group_cols])
-    schema.add("items", T.ArrayType(T.StringType())).add(
-        "row_counts", T.StructType().add("used", T.LongType())
-    )
+    schema.add("items", T.ArrayType(T.StringType()))
     return LoadedBaskets(spark.createDataFrame([], schema), {}, None, [source], {})

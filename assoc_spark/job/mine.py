@@ -51,7 +51,7 @@ def mine(spark: SparkSession, settings: Settings, source: str) -> None:
     )
     options = MiningOptions(**given)
 
-    with estimator._miner(job.baskets.frame, options, "row_counts") as miner:
+    with estimator._miner(job.baskets.frame, options, *job.baskets.count_columns) as miner:
         notes = job.notes(miner.scan.row_counts) | {"recipe": job.baskets.recipe}
         job.require_baskets(miner.scan.total("baskets") > 0)
         mined = miner.mine(options, log_level)

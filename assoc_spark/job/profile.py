@@ -24,7 +24,7 @@ _COMMONEST = 10
 
 def profile(spark: SparkSession, settings: Settings, source: str) -> None:
     baskets = load_baskets(spark, settings.dated(source), settings[InputOptions], run_date=settings.run_date)
-    with Apriori()._miner(baskets.frame, MiningOptions(), "row_counts") as miner:
+    with Apriori()._miner(baskets.frame, MiningOptions(), *baskets.count_columns) as miner:
         log_account(baskets, miner.scan.row_counts)
         total = miner.scan.total("baskets")
         if not total:

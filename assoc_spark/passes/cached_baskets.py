@@ -22,6 +22,7 @@ from assoc_spark.passes.session import Borrowed, Shipped
 _SMALL_TASK_BYTES = 1 << 18  # less than this is not worth a task of its own
 _LARGE_TASK_BYTES = 1 << 27
 _WORTH_MOVING_BYTES = 1 << 23  # below this, a shuffle or another cache costs more than it saves
+_LONE_TASK_PAIRS = 1 << 24
 _WORTH_SHRINKING = 2.5  # times
 
 
@@ -54,15 +55,19 @@ class CachedBaskets:
     def count(self, counting: Counting) -> Totals:
         with self._borrowed.labelled(f"level {counting.length}"), ExitStack() as this_pass:
             blocks = self._blocks_for(counting)
-            most_counts = counting.most_counts
-            if counting.length == 2:  # only pairs that occur are sent
-                most_counts = min(most_counts, int(self.pair_occurrences / blocks.tasks))
+            tasks, most_counts = blocks.tasks, counting.most_counts
+            if counting.length == 2:
+                # Few and scattered pairs are counted in less time than their counts take to travel.
+                scattered = self.pair_occurrences <= min(most_counts, _LONE_TASK_PAIRS)
+                if scattered and blocks.bytes < _WORTH_MOVING_BYTES and not self._tasks:
+                    tasks = 1
+                most_counts = min(most_counts, self.pair_occurrences // tasks)  # only those that occur
             return count_pass(
                 blocks.frame,
                 partial(_count_partition, self._borrowed.ship(counting, this_pass), blocks.vocabulary),
                 counting.thresholds,
                 self._borrowed,
-                tasks=blocks.tasks,
+                tasks=tasks,
                 most_counts=most_counts,
                 expected_fingerprint=self._scan.fingerprint,
             )

@@ -55,8 +55,10 @@ def count_pass(
     """Counts are rows of the job's result, which Spark takes once from a retried or speculative task."""
     on_driver = tasks is not None and tasks <= _DRIVER_TASKS and most_counts * tasks <= _DRIVER_COUNTS
     buckets = 1 if on_driver else min(most_counts // _BUCKET_COUNTS + 1, _MOST_BUCKETS)
-    counted = frame.mapInArrow(partial(_map, counter, buckets), _SCHEMA)
     with ExitStack() as this_pass:
+        if on_driver and tasks == 1:
+            frame, counter = frame.coalesce(1), partial(_alone, counter, borrowed.ship(thresholds, this_pass))
+        counted = frame.mapInArrow(partial(_map, counter, buckets), _SCHEMA)
         if not on_driver:
             shuffled = counted.repartition(min(buckets, tasks or buckets), "bucket").sortWithinPartitions(
                 "start"
@@ -89,13 +91,28 @@ def _reduce(thresholds: Shipped[Thresholds], batches: Iterable[pa.RecordBatch]) 
         incoming = (
             [column[at].as_py() for column in batch] for batch in batches for at in range(batch.num_rows)
         )
-        for keys, counts in add_up(_tallies(incoming, marks), thresholds.get()):
-            if len(keys):
-                start = int(keys.min())
-                yield _tally_row(0, Tally(start, (keys - start).astype(np.uint32), narrowest(counts)))
+        yield from (_tally_row(0, tally) for tally in _frequent(_tallies(incoming, marks), thresholds.get()))
         yield from (_fingerprint_row(*bucket) for bucket in marks.items())
 
     return _in_batches(rows())
+
+
+def _alone(
+    counter: PartitionCounter,
+    thresholds: Shipped[Thresholds],
+    batches: Iterable[pa.RecordBatch],
+    seen: Callable[[int], None],
+) -> Iterator[Tally]:
+    """A pass's only task has the totals, so it need not send those that fall short."""
+    limits = thresholds.get()
+    return _frequent(sorted(counter(batches, seen), key=lambda tally: tally.start), limits)
+
+
+def _frequent(tallies: Iterable[Tally], thresholds: Thresholds) -> Iterator[Tally]:
+    for keys, counts in add_up(tallies, thresholds):
+        if len(keys):
+            start = int(keys.min())
+            yield Tally(start, (keys - start).astype(np.uint32), narrowest(counts))
 
 
 def _tally_row(bucket: int, tally: Tally) -> tuple[Any, ...]:

@@ -18,7 +18,7 @@ from assoc_spark.core.tallies import Tally, Thresholds, dense_tallies, narrowest
 from assoc_spark.core.vocabulary import Vocabulary
 from assoc_spark.passes.count import count_pass
 from assoc_spark.passes.fit import Mined
-from assoc_spark.passes.scan import RowCounts
+from assoc_spark.passes.row_counts import RowCounts, counter_names
 from assoc_spark.passes.session import Borrowed, Shipped
 
 
@@ -41,7 +41,7 @@ def recount(baskets: DataFrame, mined: Mined, rules: Rules) -> Recounted:
     lattice = mined.lattice
     ids, places = distinct(np.stack(rules), lattice.size)
     levels = [narrowest(level.items[rows]) for level, rows in lattice.split(ids) if len(rows)]
-    counters = RowCounts.names(baskets)
+    counters = counter_names(baskets)
     wanted = _Wanted(levels, mined.vocabulary, mined.hierarchy, len(lattice.group_sizes), len(counters))
     # The keys: the itemsets, the groups, the other groups together, and the row counts.
     totals = np.zeros(len(ids) + wanted.group_count + 1 + len(counters), np.int64)

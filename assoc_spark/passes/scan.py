@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -17,6 +16,7 @@ from assoc_spark.core.hierarchy import Hierarchy
 from assoc_spark.core.item_counts import ItemCounts
 from assoc_spark.passes.fingerprint import MODULUS, fingerprint
 from assoc_spark.passes.packing import pack_counts, pack_encoded
+from assoc_spark.passes.row_counts import ROW_COUNTS, RowCounts, counter_names
 from assoc_spark.passes.session import Borrowed, Shipped
 
 _TALLY_ENTRIES = 1 << 21
@@ -50,13 +50,13 @@ class Scan:
 
     def no_counts(self) -> ItemCounts:
         """The tally of no baskets, in the right types."""
-        items, *groups = self.baskets.drop("row_counts").limit(0).toArrow().columns
+        items, *groups = self.baskets.drop(ROW_COUNTS).limit(0).toArrow().columns
         return ItemCounts.of(encode(items, groups))
 
 
 def scan(baskets: DataFrame, hierarchy: Hierarchy | None, borrowed: Borrowed) -> Scan:
     """`baskets` has the columns items, g0, g1 ... and perhaps row_counts."""
-    counters = RowCounts.names(baskets)
+    counters = counter_names(baskets)
     function = partial(_scan_partition, borrowed.ship(hierarchy), len(counters))
     with borrowed.labelled("scan and encode the baskets"):
         frame = borrowed.keep(borrowed.in_few_tasks(baskets).mapInArrow(function, from_arrow_schema(_SCHEMA)))
@@ -71,23 +71,6 @@ def folded_in(parts: list[ItemCounts], part: ItemCounts) -> list[ItemCounts]:
     parts = [*parts, part]
     waiting = sum(each.size for each in parts[1:])
     return [ItemCounts.summed(parts)] if waiting > max(parts[0].size, _TALLY_ENTRIES) else parts
-
-
-class RowCounts:
-    """Sums the struct `row_counts`, by which a source accounts for its rows, and drops the null baskets."""
-
-    def __init__(self, counters: int) -> None:
-        self.sums = np.zeros(counters, np.int64)
-
-    @staticmethod
-    def names(baskets: DataFrame) -> list[str]:
-        return baskets.select("row_counts.*").columns if "row_counts" in baskets.columns else []
-
-    def real_baskets(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        if len(self.sums):
-            self.sums += [pc.sum(field, min_count=0).as_py() for field in batch["row_counts"].flatten()]
-            batch = batch.drop_columns("row_counts")
-        return batch.filter(batch["items"].is_valid()) if batch["items"].null_count else batch
 
 
 def _scan_partition(
@@ -106,8 +89,7 @@ def _scan_partition(
             parts, marks = [], 0
     if parts:
         yield _tally_row(parts, marks)
-    if counters:
-        yield _row(row_counts=rows.sums)
+    yield _row(row_counts=rows.sums)
 
 
 def _block_row(encoded: Encoded, mark: int) -> pa.RecordBatch:

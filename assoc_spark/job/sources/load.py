@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from assoc_spark import baskets
@@ -26,11 +26,16 @@ _SPMF_NAME = r"^@ITEM ?= ?(\d+) ?=(.*)"
 
 @dataclass(frozen=True)
 class LoadedBaskets:
-    frame: DataFrame  # the group columns, `items` (null where no basket was formed) and `row_counts`
+    frame: DataFrame  # the group columns, `items` (null where no basket was formed) and `count_columns`
     recipe: dict[str, Any]  # pass it back to prepare other baskets as these were
     names: DataFrame | None  # (item, name); each use reads its source again
     paths: list[str]
     description: dict[str, Any]
+
+    @property
+    def count_columns(self) -> list[str]:
+        """`row_counts`, unless the baskets imply it."""
+        return [name for name in self.frame.columns if name == counts.ROW_COUNTS]
 
     def account(self, totals: Mapping[str, int]) -> dict[str, Any]:
         """What became of the input's rows, from the sum of each field of `row_counts`."""
@@ -82,7 +87,7 @@ def load_baskets(
     frame = frame.select(
         *[quoted(name).alias(groups.get(name, name)) for name in passed if keep_keys or name in groups],
         counts.ITEMS,
-        F.col(counts.ROW_COUNTS).dropFields(*_never_counted(opened, options)).alias(counts.ROW_COUNTS),
+        *_needed_counts(opened, options),
     )
     if keep_keys:
         frame = frame.where(F.col(counts.ITEMS).isNotNull())
@@ -96,8 +101,11 @@ def load_baskets(
     return LoadedBaskets(frame, general | choices, names, paths, description)
 
 
-def _never_counted(source: Source, options: InputOptions) -> list[str]:
-    """The counts that must be zero for this input. Each would add eight bytes to every basket in the scan."""
+def _needed_counts(source: Source, options: InputOptions) -> list[Column]:
+    """`row_counts` without the counts that must be zero, if any more are left than the baskets imply.
+
+    Sending it to Python with every basket slows the scan by a third.
+    """
     is_text = isinstance(source.content, TextFiles)
     possible = {
         counts.FILTERED: options.where and not source.filters_itself,
@@ -107,7 +115,10 @@ def _never_counted(source: Source, options: InputOptions) -> list[str]:
         counts.NO_KEY: options.layout == "long",
         counts.ORDERS_WITH_NO_ITEM: options.layout == "long",
     }
-    return [name for name, can_occur in possible.items() if not can_occur]
+    if not any(possible.values()):
+        return []
+    never = [name for name, can_occur in possible.items() if not can_occur]
+    return [F.col(counts.ROW_COUNTS).dropFields(*never).alias(counts.ROW_COUNTS)]
 
 
 def _names(

@@ -4,6 +4,7 @@ import pytest
 
 from assoc_spark.core.errors import InputError
 from assoc_spark.job.sources import InputOptions, explain_failure, load_baskets
+from assoc_spark.passes.row_counts import RowCounts, counter_names
 
 
 @pytest.fixture
@@ -24,9 +25,14 @@ def load(spark):
     def load(source, *, group_cols=(), run_date=None, recipe=None, keep_keys=False, **options):
         how = {"group_cols": group_cols, "run_date": run_date, "recipe": recipe, "keep_keys": keep_keys}
         loaded = load_baskets(spark, str(source), InputOptions(**options), **how)
-        rows = loaded.frame.toArrow().to_pylist()
-        counted = [row.pop("row_counts") for row in rows]
-        totals = {name: sum(counts[name] for counts in counted) for name in (counted[0] if counted else ())}
+        table, names = loaded.frame.toArrow(), counter_names(loaded.frame)
+        counted = RowCounts(len(names))
+        for batch in table.to_batches():
+            counted.real_baskets(batch)
+        rows, totals = (
+            table.drop_columns(loaded.count_columns).to_pylist(),
+            dict(zip(names, counted.sums, strict=True)),
+        )
         baskets = sorted(sorted(row["items"]) for row in rows if row["items"] is not None)
         return SimpleNamespace(**vars(loaded), rows=rows, baskets=baskets, account=loaded.account(totals))
 
