@@ -30,7 +30,7 @@ SUITES = {
     "measures": features.measures,
     "scoring": features.scoring,
     "interfaces": commands.interfaces,
-    "empty-cache": commands.empty_cache,
+    "start-up": commands.start_up,
     "limits": commands.limits,
 }
 
@@ -50,7 +50,7 @@ SUITES = {
 @click.option("--chart", type=Path, help="Also draw the races with FPGrowth, as an SVG or PNG file.")
 def main(suites: tuple[str, ...], data: Path, work: Path, repeats: int, chart: Path | None) -> None:
     """Run the named suites, or all of them. A suite fails if its contenders' answers differ."""
-    prepare_environment()
+    prepare_environment(work.resolve())
     work.mkdir(parents=True, exist_ok=True)
     bench, rows = Bench(data.resolve(), work.resolve(), repeats), []
     memory = psutil.virtual_memory().total / 2**30

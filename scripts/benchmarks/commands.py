@@ -1,9 +1,10 @@
-"""Whole processes: each command through the command line and spark-submit, an empty cache, and the limits."""
+"""Whole processes: each command through the command line and spark-submit, start-up, and the limits."""
 
 import shutil
 import statistics
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.harness import QUEST_SUPPORT, ROOT, Bench, Row
 
@@ -12,6 +13,7 @@ _SUBMIT = "spark-submit", "--conf", "spark.ui.enabled=false", "--driver-memory",
 
 def interfaces(bench: Bench) -> Iterator[Row]:
     """Once each: start-up makes most of the time, and varies little."""
+    bench.warm_up()
     inputs = {
         "retail": (bench.data / "retail.dat", 0.0001),
         "Quest, 1 million": (bench.quest(1_000_000), QUEST_SUPPORT),
@@ -41,24 +43,17 @@ def interfaces(bench: Bench) -> Iterator[Row]:
             yield _once(bench, f"`assoc-spark {command}`, {name}", "assoc-spark", command, *arguments)
 
 
-def empty_cache(bench: Bench) -> Iterator[Row]:
-    arguments = (
-        bench.data / "groceries.csv",
-        "--layout",
-        "lines",
-        "--min-support",
-        0.001,
-        "--min-confidence",
-        0.5,
-    )
+def start_up(bench: Bench) -> Iterator[Row]:
+    groceries = bench.data / "groceries.csv", "--layout", "lines"
+    mine = partial(bench.mine, *groceries, "--min-support", 0.001, "--min-confidence", 0.5, repeats=1)
     rounds = []
     for _ in range(bench.repeats):
-        with tempfile.TemporaryDirectory() as cache:
-            rounds.append(
-                [bench.mine(*arguments, repeats=1, NUMBA_CACHE_DIR=cache).seconds for _ in ("cold", "warm")]
-            )
-    cold, warm = map(statistics.median, zip(*rounds, strict=True))
-    yield Row("`mine` on groceries, empty Numba cache", cold, "a warm cache", warm)
+        with tempfile.TemporaryDirectory() as kernels, tempfile.TemporaryDirectory() as no_archive:
+            run = partial(mine, NUMBA_CACHE_DIR=kernels)
+            rounds.append([run().seconds, run().seconds, run(XDG_CACHE_HOME=no_archive).seconds])
+    uncompiled, warm, unarchived = map(statistics.median, zip(*rounds, strict=True))
+    yield Row("`mine` on groceries, empty Numba cache", uncompiled, "a warm cache", warm)
+    yield Row("`mine` on groceries, without `warm-up`", unarchived, "with it", warm)
 
 
 def limits(bench: Bench) -> Iterator[Row]:

@@ -21,6 +21,7 @@ from pyspark.sql import functions as F
 
 from assoc_spark import AprioriModel
 from assoc_spark.job.generate import QuestOptions, quest_baskets
+from assoc_spark.job.java import class_archive
 
 ROOT = Path(__file__).parents[2]
 QUEST_SUPPORT = 0.0005
@@ -61,6 +62,12 @@ class Process:
     seconds: float
     gigabytes: float  # the peak over the process and all its descendants
     output: str
+
+    @classmethod
+    def median(cls, runs: Sequence["Process"]) -> "Process":
+        """The median time, with the highest peak."""
+        seconds = statistics.median(run.seconds for run in runs)
+        return cls(seconds, max(run.gigabytes for run in runs), runs[-1].output)
 
 
 @dataclass
@@ -119,11 +126,15 @@ class Bench:
     ) -> Process:
         """The median of whole processes, run in the work folder."""
         runs = [self._process(arguments, status, environment) for _ in range(repeats or self.repeats)]
-        seconds = statistics.median(run.seconds for run in runs)
-        return Process(seconds, max(run.gigabytes for run in runs), runs[-1].output)
+        return Process.median(runs)
 
     def mine(self, *arguments: object, **how: Any) -> Process:
+        self.warm_up()
         return self.command("assoc-spark", "mine", *arguments, "--output", "out", **how)
+
+    def warm_up(self) -> None:
+        if not class_archive():
+            self.command("assoc-spark", "warm-up", repeats=1)
 
     def _process(self, arguments: Sequence[object], status: int, environment: dict[str, str]) -> Process:
         if "out" in arguments[-1:]:
@@ -143,7 +154,8 @@ class Bench:
         return Process(seconds, max(peak) / 1e9, output)
 
 
-def prepare_environment() -> None:
+def prepare_environment(work: Path) -> None:
+    os.environ["XDG_CACHE_HOME"] = str(work / "cache")  # for `warm-up`
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -2,30 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 
 from assoc_spark import Apriori
-from benchmarks.harness import QUEST_SUPPORT, Bench, Row, agree, drain
+from benchmarks.bare_scan import bare_scan
+from benchmarks.harness import QUEST_SUPPORT, Bench, Row, agree
 
 _ITEMSETS = ("--min-support", QUEST_SUPPORT, "--itemsets-only")
 
 
 def one_scan(bench: Bench) -> Iterator[Row]:
     baskets = bench.spark.read.parquet(bench.quest(10_000_000))
-
-    def read_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        yield pa.record_batch({"rows": [sum(batch.num_rows for batch in batches)]})
-
     estimator = Apriori(minSupport=QUEST_SUPPORT)
-    fit, scan = bench.medians(
-        lambda: estimator.fit(baskets), lambda: drain(baskets.mapInArrow(read_all, "rows long"))
-    )
+    fit, scan = bench.medians(lambda: estimator.fit(baskets), lambda: bare_scan(baskets))
     yield Row("Quest, 10 million, `fit`", fit, "a bare `mapInArrow` scan", scan)
 
 

@@ -16,8 +16,9 @@ import pyarrow.parquet as pq
 from assoc_spark.core.in_memory import InMemoryBaskets
 from assoc_spark.core.lattice import Lattice
 from assoc_spark.core.parameters import MiningOptions
-from benchmarks.harness import PUBLIC_SETS, QUEST_SUPPORT, Bench, Row, agree
+from benchmarks.harness import PUBLIC_SETS, QUEST_SUPPORT, Bench, Process, Row, agree
 
+_HERE = Path(__file__).parent
 _PEERS = ("pyfim.fpgrowth", "pyfim.eclat", "rusket.fpgrowth", "rusket.eclat")
 _PATIENCE = 4  # a peer is stopped after this many times our own time
 
@@ -47,32 +48,40 @@ def core(bench: Bench) -> Iterator[Row]:
 def whole_process(bench: Bench) -> Iterator[Row]:
     """Itemsets only, from the start of the process to its end. Ours also writes them."""
     path = bench.quest(10_000_000)
-    ours = bench.mine(path, "--min-support", QUEST_SUPPORT, "--itemsets-only")
+    ours = partial(bench.mine, path, "--min-support", QUEST_SUPPORT, "--itemsets-only", repeats=1)
+    patience = math.ceil(_PATIENCE * ours().seconds)
     freq = pq.read_table(bench.work / "out/itemsets")["freq"]
-    patience = math.ceil(_PATIENCE * ours.seconds)
-    finished, notes = {}, [f"ours {ours.gigabytes:.1f} GB"]
+
+    def script(name: str, *arguments: object) -> Process:
+        return bench.command("timeout", patience, sys.executable, _HERE / name, *arguments, repeats=1)
+
+    finished, notes = {}, []
     for peer in _PEERS:
-        command = [
-            "timeout",
-            patience,
-            sys.executable,
-            Path(__file__).with_name("peers.py"),
-            peer,
-            path,
-            QUEST_SUPPORT,
-        ]
         try:
-            run = bench.command(*command, repeats=1)
+            run = script("peers.py", peer, path, QUEST_SUPPORT)
         except ChildProcessError as error:
             notes.append(f"{peer} " + (f"over {patience} s" if "exited with 124" in str(error) else "failed"))
             continue
         agree(peer, f"{len(freq)} {pc.sum(freq)}", run.output.splitlines()[-1])
         finished[peer] = run.seconds
         notes.append(f"{peer} {run.seconds:.0f} s and {run.gigabytes:.1f} GB")
-    best = min(finished, key=finished.__getitem__, default="")
-    yield Row(
-        "Quest, 10 million, whole process", ours.seconds, best, finished.get(best), True, "; ".join(notes)
-    )
+    if not finished:
+        raise ChildProcessError(f"No peer finished: {'; '.join(notes)}")
+    best = min(finished, key=finished.__getitem__)
+
+    contenders = {
+        "": ours,
+        best: partial(script, "peers.py", best, path, QUEST_SUPPORT),
+        ", without `warm-up`": partial(ours, XDG_CACHE_HOME=str(bench.work / "no-cache")),
+        ", a bare scan and no mining": partial(script, "bare_scan.py", path),
+    }
+    rounds = [[run() for run in contenders.values()] for _ in range(bench.repeats)]
+    medians = dict(zip(contenders, map(Process.median, zip(*rounds, strict=True)), strict=True))
+    theirs = medians.pop(best)
+    for how, run in medians.items():
+        note = f"{run.gigabytes:.1f} GB against {theirs.gigabytes:.1f} GB"
+        note += "" if how else f"; once each: {'; '.join(notes)}"
+        yield Row(f"Quest, 10 million, whole process{how}", run.seconds, best, theirs.seconds, True, note)
 
 
 def read_lists(path: Path) -> list[list[str]]:

@@ -27,7 +27,9 @@ _PATIENCE = 45  # seconds of FPGrowth at one setting, after which it is not repe
 def public_sets(bench: Bench) -> Iterator[Row]:
     for name, support, confidence in PUBLIC_SETS:
         work = f"{name.partition('.')[0]} at {support:g}"
-        yield _race(bench, work, bench.public(name), (16, 2), minSupport=support, minConfidence=confidence)
+        yield _race(
+            bench, work, bench.public(name), (1, 2, 4, 8, 16), minSupport=support, minConfidence=confidence
+        )
 
 
 def quest_million(bench: Bench) -> Iterator[Row]:
@@ -39,26 +41,30 @@ def quest_million(bench: Bench) -> Iterator[Row]:
 def _race(bench: Bench, work: str, baskets: DataFrame, partitions: tuple[int, ...], **shared: float) -> Row:
     ours = Apriori(maxConsequentSize=1, **shared)
     found = answer(ours.fit(baskets))
-    [seconds] = bench.medians(lambda: drained(ours.fit(baskets)), warm_ups=2)
 
     def theirs(tasks: int, check: bool = False) -> float:
         started = time.perf_counter()
         model = FPGrowth(numPartitions=tasks, **shared).fit(baskets)
-        drain(
-            model.freqItemsets.cache(), model.associationRules
-        )  # uncached, it would mine again for its rules
+        itemsets = model.freqItemsets.cache()  # or it would mine again for its rules
+        drain(itemsets, model.associationRules)
         elapsed = time.perf_counter() - started
         if check:
             agree(work, found, answer(model))
-        model.freqItemsets.unpersist()
+        itemsets.unpersist()
         return elapsed
 
-    runs = {tasks: [theirs(tasks, check=tasks == partitions[0])] for tasks in partitions}
-    best = min(runs, key=runs.__getitem__)
+    runs: dict[int, list[float]] = {}
+    for tasks in partitions:  # until more are slower
+        runs[tasks] = [theirs(tasks, check=not runs)]
+        best = min(runs, key=runs.__getitem__)
+        if best != tasks:
+            break
+    # Only now, so that both sides are timed in a JVM that has been at work for as long.
+    [seconds] = bench.medians(lambda: drained(ours.fit(baskets)), warm_ups=2)
     while len(runs[best]) < bench.repeats and sum(runs[best]) < _PATIENCE:
         runs[best].append(theirs(best))
     note = f"{found[0][0]:,} itemsets, {found[1][0]:,} rules"
-    return Row(work, seconds, f"FPGrowth, {best} partitions", statistics.median(runs[best]), True, note)
+    return Row(work, seconds, f"FPGrowth, `numPartitions={best}`", statistics.median(runs[best]), True, note)
 
 
 def transform(bench: Bench) -> Iterator[Row]:
