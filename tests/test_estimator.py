@@ -144,7 +144,7 @@ def test_the_summary_has_each_levels_figures(spark):
         ({"counter": "trie"}, "one of bitmap, hash-tree, not 'trie'"),
         ({"min_support": 0.1}, "Did you mean 'minSupport'"),
         ({"measures": ["convicton"]}, "conviction"),
-        ({"itemsCol": "itms"}, r"'itms' \(`itemsCol`\) does not exist.*Did you mean 'items'"),
+        ({"itemsCol": "itms"}, "`itemsCol` names 'itms', but .* no such column. Did you mean 'items'"),
         ({"itemsCol": "text"}, "must be an array .* but 'text' is string"),
         ({"itemsCol": "nested"}, "'nested' is array<array<int>>"),
         ({"groupCols": ["text"]}, "`groupCols` needs `minCount`"),

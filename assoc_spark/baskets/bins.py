@@ -8,8 +8,9 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from assoc_spark.baskets.columns import DecimalMark, cell, find_column, listing, number
+from assoc_spark.baskets.cells import DecimalMark, cell, number
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import find_column, listing
 
 
 def quantile_edges(

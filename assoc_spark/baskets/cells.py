@@ -1,63 +1,21 @@
-"""Find a user's columns by name, and read their cells."""
+"""Read the cells of a user's columns: clean them, convert them, or compute new ones in Arrow."""
 
-import functools
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from assoc_spark.baskets.text import PADDING
 from assoc_spark.core.errors import InputError
-from assoc_spark.core.options import did_you_mean
+from assoc_spark.core.names import PADDING, several
 from assoc_spark.passes.columns import quoted
 
 # None reads 1.234 with a decimal point, and "unsure" refuses it. Both refuse 1,234.
 DecimalMark = Literal["point", "comma", "unsure"] | None
 NESTED = (T.ArrayType, T.MapType, T.StructType)
-
-
-@functools.cache  # a one-hot table has thousands of columns, each compared with all the others
-def fold(name: str) -> str:
-    """What two spellings of one column name have in common."""
-    return unicodedata.normalize("NFC", name.strip(PADDING)).casefold()
-
-
-def listing(values: Iterable[Any], most: int = 20) -> str:
-    shown = [repr(value) for value in values]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
-
-
-def find_column(columns: Sequence[str], name: str, option: str) -> str:
-    """The input's own spelling of the column that the user named in `option`."""
-    matches = [found for found in columns if fold(found) == fold(name)]
-    if len(matches) > 1:
-        raise InputError(f"`{option}` names {name!r}, and the input has {len(matches)} columns of that name.")
-    if not matches:
-        raise InputError(
-            f"`{option}` names {name!r}, but the input has no such column.{did_you_mean(name, columns)} "
-            f"Its columns are {listing(columns)}."
-        )
-    return matches[0]
-
-
-def find_columns(columns: Sequence[str], names: str | Iterable[str], option: str) -> list[str]:
-    return list(dict.fromkeys(find_column(columns, name, option) for name in several(names)))
-
-
-def several(values: str | Iterable[str]) -> list[str]:
-    """Take a lone string as one value, not as its letters."""
-    return [values] if isinstance(values, str) else list(values)
-
-
-def unused_name(wanted: str, taken: Iterable[str]) -> str:
-    folded = {fold(name) for name in taken}
-    while fold(wanted) in folded:
-        wanted += "_"
-    return wanted
 
 
 def clean_value(

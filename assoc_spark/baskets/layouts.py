@@ -20,19 +20,10 @@ from pyspark.sql import types as T
 
 from assoc_spark.baskets import counts
 from assoc_spark.baskets.bins import bin_label, binned_number
-from assoc_spark.baskets.columns import (
-    NESTED,
-    DecimalMark,
-    add_arrow_columns,
-    cell,
-    clean_value,
-    converted,
-    find_column,
-    find_columns,
-    several,
-)
+from assoc_spark.baskets.cells import NESTED, DecimalMark, add_arrow_columns, cell, clean_value, converted
 from assoc_spark.baskets.text import filled_cells, split_lines, unclosed_quote
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import find_column, find_columns, several
 from assoc_spark.passes.columns import quoted
 
 

@@ -8,8 +8,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from assoc_spark.baskets.columns import add_arrow_columns, cell, find_column, find_columns
+from assoc_spark.baskets.cells import add_arrow_columns, cell
 from assoc_spark.baskets.text import map_elements
+from assoc_spark.core.names import find_column, find_columns
 from assoc_spark.passes.columns import quoted
 
 

@@ -11,9 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from assoc_spark.core.errors import InputError
-
-# White space, no-break spaces of each width, the zero-width space and the byte-order mark.
-PADDING = " \t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
+from assoc_spark.core.names import PADDING
 
 
 class Split(NamedTuple):

@@ -4,7 +4,6 @@ The table also makes docs/measures.md. Its formulas are written for readers, wit
 consequent; the code rearranges them so that nothing is lost to cancellation.
 """
 
-import difflib
 import re
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,6 +12,7 @@ import numpy as np
 
 from assoc_spark.core.contingency import Counts, Table
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.options import did_you_mean
 from assoc_spark.core.significance import fisher_p_values
 
 __all__ = ["MEASURES", "Counts", "Measure", "measure", "measure_name"]
@@ -275,6 +275,5 @@ def measure_name(text: str) -> str:
     spelling = re.sub(r"[-_\s']", "", text).lower()
     if spelling in names:
         return names[spelling]
-    close = difflib.get_close_matches(spelling, names, n=1)
-    advice = f"Did you mean {names[close[0]]}?" if close else f"The measures are {', '.join(MEASURES)}."
-    raise InputError(f"There is no measure named {text!r}. {advice}")
+    advice = did_you_mean(spelling, MEASURES) or f" The measures are {', '.join(MEASURES)}."
+    raise InputError(f"There is no measure named {text!r}.{advice}")

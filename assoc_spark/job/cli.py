@@ -10,7 +10,8 @@ import click
 from assoc_spark import __version__
 from assoc_spark.core.parameters import MiningOptions, RuleOptions
 from assoc_spark.job import apply, generate, mine, profile
-from assoc_spark.job.console import progress, without_secrets
+from assoc_spark.job.console import progress
+from assoc_spark.job.credentials import without_secrets
 from assoc_spark.job.session import SparkOptions, spark_session
 from assoc_spark.job.settings import RunOptions, Settings, parameters, with_flags
 from assoc_spark.job.sinks import OutputOptions

@@ -1,7 +1,6 @@
 """What a command shows: a log on standard error, and tables on standard output."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
@@ -12,12 +11,7 @@ from rich.logging import RichHandler
 from rich.table import Column, Table
 from rich.text import Text
 
-from assoc_spark.job.sinks.options import PASSWORD_VARIABLE
-
-
-def without_secrets(text: str) -> str:
-    password = os.environ.get(PASSWORD_VARIABLE)
-    return text.replace(password, "***") if password else text
+from assoc_spark.job.credentials import without_secrets
 
 
 class _Reworded(logging.Formatter):

@@ -1,15 +1,13 @@
 """The settings of a JVM that this process starts."""
 
-import hashlib
 import os
-import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-import platformdirs
 import psutil
-import pyspark
+
+from assoc_spark.job.java import archive_option, class_archive, require_java
 
 JAVA_OPTIONS = "spark.driver.extraJavaOptions"
 _LOOPBACK = "127.0.0.1"
@@ -31,9 +29,9 @@ def launch_settings(master: str | None, conf: Mapping[str, str], *, verbose: boo
         settings |= _local_settings()
         if JAVA_OPTIONS not in conf:
             java += local_java_options()
-            if class_archive().exists():
-                # Java ignores an archive that no longer fits, and would say so on standard output.
-                java += [archive_option("SharedArchiveFile", class_archive()), "-Xlog:cds*=off"]
+            if archive := class_archive():
+                # Of an archive that no longer fits, Java would complain on standard output.
+                java += [archive_option("SharedArchiveFile", archive), "-Xlog:cds*=off"]
     return settings | {JAVA_OPTIONS: " ".join([*java, conf.get(JAVA_OPTIONS, "")])}
 
 
@@ -45,29 +43,6 @@ def local_java_options() -> list[str]:
         "-XX:MetaspaceSize=256m",  # Spark's classes, without a full collection on the way
         *(f"-XX:Tier4{name}Threshold={count}" for name, count in _OPTIMISE_AFTER.items()),
     ]
-
-
-def class_archive() -> Path:
-    """Where `warm-up` keeps the parsed classes of this Spark for this Java."""
-    installation = require_java(), os.environ.get("SPARK_HOME", pyspark.__file__), pyspark.__version__
-    name = hashlib.sha256(repr(installation).encode()).hexdigest()[:16]
-    return platformdirs.user_cache_path("assoc-spark") / f"{name}.jsa"
-
-
-def archive_option(name: str, path: Path) -> str:
-    """Quoted as Spark's launcher reads its options."""
-    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"')
-    return f'"-XX:{name}={escaped}"'
-
-
-def require_java() -> str:
-    home = os.environ.get("JAVA_HOME")
-    if not (java := f"{home}/bin/java" if home else shutil.which("java")):
-        raise RuntimeError(
-            "Spark needs Java 17 or 21, and none was found. Install it with: sudo apt install openjdk-17-jre-headless "
-            "(macOS: brew install openjdk@17)"
-        )
-    return os.path.realpath(java)
 
 
 def _local_settings() -> dict[str, str]:

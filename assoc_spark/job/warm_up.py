@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from assoc_spark.job.launch import JAVA_OPTIONS, archive_option, class_archive, local_java_options
+from assoc_spark.job.java import archive_folder, archive_name, archive_option
+from assoc_spark.job.launch import JAVA_OPTIONS, local_java_options
 
 _ORDERS = "order,item\n" + "".join(f"{order},{item}\n" for order in range(9) for item in "abcd")
 # The export reads the result back, so this run loads the classes that read Parquet too.
@@ -14,11 +15,11 @@ _MINE = "mine orders.csv --basket-col order --min-count 2 --output out --output-
 
 def warm_up() -> Path:
     """Mine a few orders, which compiles the kernels, in a JVM that archives its classes as it exits."""
-    archive = class_archive()
-    archive.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
+    kept = archive_folder()
+    kept.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=kept) as folder:
         Path(folder, "orders.csv").write_text(_ORDERS)
-        draft = Path(folder, archive.name)  # so that no run meets half an archive
+        draft = Path(folder, "classes")
         java = " ".join([*local_java_options(), archive_option("ArchiveClassesAtExit", draft)])
         command = [sys.executable, "-m", "assoc_spark", *_MINE.split(), "--conf", f"{JAVA_OPTIONS}={java}"]
         # The JVM outlives Python. It shares this pipe, so reading to the end waits for it.
@@ -28,5 +29,6 @@ def warm_up() -> Path:
         if done.returncode or not draft.exists():
             reason = "\n".join(done.stdout.strip().splitlines()[-3:])
             raise RuntimeError(f"Java made no archive of Spark's classes. The run ended with:\n{reason}")
-        draft.replace(archive)
-    return archive
+        for earlier in kept.glob("*.jsa"):
+            earlier.unlink()
+        return draft.replace(kept / archive_name(draft))

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from assoc_spark.core.errors import InputError
-from assoc_spark.core.options import did_you_mean
+from assoc_spark.core.names import find_column
 
 _NOT_COMPARABLE = (T.VariantType, T.NullType)
 
@@ -24,13 +24,13 @@ class BasketTypes(NamedTuple):
 
 
 def basket_types(frame: DataFrame, items_col: str, group_cols: Sequence[str]) -> BasketTypes:
-    items = find_field(frame, items_col, "itemsCol")
+    items = _field(frame, items_col, "itemsCol")
     if not isinstance(items.dataType, T.ArrayType) or not _is_atomic(items.dataType.elementType):
         raise InputError(
             f"`itemsCol` must be an array of strings, numbers or other atomic values, but {items.name!r} is "
             f"{items.dataType.simpleString()}. The functions in assoc_spark.baskets make such a column."
         )
-    groups = [T.StructField(name, find_field(frame, name, "groupCols").dataType) for name in group_cols]
+    groups = [T.StructField(name, _field(frame, name, "groupCols").dataType) for name in group_cols]
     for group in groups:
         if not _is_atomic(group.dataType):
             raise InputError(
@@ -42,30 +42,20 @@ def basket_types(frame: DataFrame, items_col: str, group_cols: Sequence[str]) ->
 def basket_columns(frame: DataFrame, items_col: str, types: BasketTypes) -> list[Column]:
     """The columns items, g0, g1 ... in the given types. Text converts to and from anything, as do whole numbers."""
     found = basket_types(frame, items_col, [group.name for group in types.groups])
-    items = quoted(find_field(frame, items_col, "itemsCol").name)
+    items = quoted(_field(frame, items_col, "itemsCol").name)
     if _needs_cast(found.item, types.item, items_col):
         items = items.try_cast(T.ArrayType(types.item))  # what does not convert is no item of the model's
     columns = [items.alias("items")]
     for at, (own, wanted) in enumerate(zip(found.groups, types.groups, strict=True)):
-        group = quoted(find_field(frame, wanted.name, "groupCols").name)
+        group = quoted(_field(frame, wanted.name, "groupCols").name)
         if _needs_cast(own.dataType, wanted.dataType, wanted.name):
             group = group.cast(wanted.dataType)
         columns.append(group.alias(f"g{at}"))
     return columns
 
 
-def find_field(frame: DataFrame, name: str, option: str) -> T.StructField:
-    """The column of this name, or failing that, of this name in another case, as Spark would find it."""
-    fields = frame.schema.fields
-    found = [field for field in fields if field.name == name]
-    found = found or [field for field in fields if field.name.lower() == name.lower()]
-    if len(found) != 1:
-        problem = "is ambiguous" if found else "does not exist"
-        hint = "" if found else did_you_mean(name, frame.columns)
-        raise InputError(
-            f"The column {name!r} (`{option}`) {problem}. The columns are {frame.columns}.{hint}"
-        )
-    return found[0]
+def _field(frame: DataFrame, name: str, option: str) -> T.StructField:
+    return frame.schema[find_column(frame.columns, name, option)]
 
 
 def quoted(name: str) -> Column:

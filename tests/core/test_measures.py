@@ -145,7 +145,7 @@ def test_many_rules_keep_their_order():
 
 def test_names_may_be_spelt_freely_and_a_wrong_one_gets_a_suggestion():
     assert {measure_name(text) for text in ["odds-ratio", "ODDS_RATIO", "oddsRatio"]} == {"oddsRatio"}
-    with pytest.raises(InputError, match="Did you mean kulczynski"):
+    with pytest.raises(InputError, match="Did you mean 'kulczynski'"):
         measure_name("kulczinsky")
     with pytest.raises(InputError, match="The measures are support, "):
         measure_name("xyz")

@@ -8,6 +8,7 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
@@ -205,6 +206,19 @@ def test_generate_writes_baskets_and_replaces_nothing(run, tmp_path):
     assert "already exists" in run("generate --baskets 5 --output {here}/quest", status=2)
 
 
+def test_rows_of_parquet_are_accounted_for_without_a_count_in_each(run, tmp_path):
+    pq.write_table(pa.table({"items": [["a", "b"], None, [], ["a", "b"], None]}), tmp_path / "in.parquet")
+    run("mine {here}/in.parquet --min-count 2 --output {here}/out")
+    run("evaluate {here}/out {here}/in.parquet --output {here}/again")
+    for folder in "out", "again":
+        account = summary(tmp_path / folder)["input"]
+        assert (account["rows_read"], account["rows_used"], account["rows_left_out"]) == (
+            5,
+            3,
+            {"no_item": 2},
+        )
+
+
 def in_new_process(command, folder, **environment):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "SPARK_LOCAL_IP": "127.0.0.1"} | environment
@@ -219,6 +233,24 @@ def test_the_readmes_first_command_prints_rules_quietly(tmp_path):
     assert "The best 15 of" in done.stdout
     assert " WARN " not in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["examples", "out"]
+
+
+def test_later_runs_use_the_archive_of_warm_up_and_do_without_a_damaged_one(tmp_path):
+    cache = {"XDG_CACHE_HOME": str(tmp_path / "my cache")}
+    done = in_new_process(["assoc-spark", "warm-up"], tmp_path, **cache)
+    assert done.returncode == 0, done.stderr
+    [archive] = (tmp_path / "my cache").glob("assoc-spark/*/*")
+
+    def spark_came_from_the_archive(output):
+        command = ["assoc-spark", "generate", "--baskets", "3", "--output", output]
+        done = in_new_process(command, tmp_path, SPARK_SUBMIT_OPTS="-Xlog:class+load:classes.log", **cache)
+        assert (done.returncode, done.stdout) == (0, ""), done.stderr
+        return "spark.SparkContext source: shared objects" in (tmp_path / "classes.log").read_text()
+
+    assert spark_came_from_the_archive("first")
+    archive.chmod(0o600)
+    os.truncate(archive, 1 << 20)
+    assert not spark_came_from_the_archive("second")
 
 
 def test_missing_java_gets_the_line_that_installs_it(tmp_path):

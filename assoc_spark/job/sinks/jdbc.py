@@ -2,9 +2,8 @@
 
 import hashlib
 import logging
-import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from py4j.protocol import Py4JJavaError
@@ -14,14 +13,14 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, AtomicType, DataType
 
 from assoc_spark.core.errors import InputError
+from assoc_spark.job.credentials import POSTGRES, connection_options, without_secrets
 from assoc_spark.job.sinks.dated import RUN_DATE, RUN_ID
 from assoc_spark.job.sinks.names import checked_table_name, enclosed
-from assoc_spark.job.sinks.options import PASSWORD_VARIABLE, OutputOptions, Run
+from assoc_spark.job.sinks.options import OutputOptions, Run
 from assoc_spark.passes.columns import quoted
 
 log = logging.getLogger(__name__)
 
-_POSTGRES = "jdbc:postgresql:"
 _NO_SUCH_TABLE = re.compile(
     r"(relation|table|view|schema)\b.*\b(does not exist|doesn't exist|not found)|invalid object name", re.I
 )
@@ -29,23 +28,12 @@ _NO_SUCH_TABLE = re.compile(
 _COLUMN_TYPES = f"{RUN_ID} VARCHAR(200)"
 
 
-def connection_options(url: str, options: Mapping[str, str]) -> dict[str, str]:
-    """For Spark's JDBC reader and writer. A password anywhere but in the environment would reach logs."""
-    in_url = re.search(r"(password|pwd)\s*=|//[^/@]*:[^/@]*@|:thin:[^@]+/", url, re.I)
-    if in_url or any(key.lower() in ("password", "pwd") for key in options):
-        raise InputError(f"Put the password in {PASSWORD_VARIABLE}, not in the URL or an option.")
-    # Java does not find by itself a driver that came by --packages.
-    driver = {"driver": "org.postgresql.Driver"} if url.startswith(_POSTGRES) else {}
-    password = os.environ.get(PASSWORD_VARIABLE)
-    return {**driver, **options, "url": url} | ({"password": password} if password else {})
-
-
 class JdbcTable:
     def __init__(self, spark: SparkSession, options: OutputOptions) -> None:
         if not (options.jdbc_url and options.jdbc_table):
             raise InputError("`jdbc_url` and `jdbc_table` go together: give both.")
         self._spark = spark
-        self._is_postgres = options.jdbc_url.startswith(_POSTGRES)
+        self._is_postgres = options.jdbc_url.startswith(POSTGRES)
         self._mark = "`" if options.jdbc_url.startswith(("jdbc:mysql:", "jdbc:mariadb:")) else '"'
         self.name = checked_table_name(options.jdbc_table, "jdbc_table", self._mark)
         user = {"user": options.jdbc_user} if options.jdbc_user else {}
@@ -138,6 +126,4 @@ class JdbcTable:
         """The database's own words, without the stack trace or the password."""
         lines = [line for line in str(error).splitlines() if line.strip()]
         causes = [line for line in lines if re.search(r"SQL\w*Exception|ClassNotFound", line)]
-        reason = (causes or lines)[0].strip(": ")
-        password = self._options.get("password")
-        return reason.replace(password, "***") if password else reason
+        return without_secrets((causes or lines)[0].strip(": "))

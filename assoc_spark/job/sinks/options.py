@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from assoc_spark.core.options import option
-
-PASSWORD_VARIABLE = "ASSOC_SPARK_JDBC_PASSWORD"
+from assoc_spark.job.credentials import PASSWORD_VARIABLE
 
 
 @dataclass(frozen=True)

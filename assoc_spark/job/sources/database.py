@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pyspark.sql import DataFrame, SparkSession
 
 from assoc_spark.core.errors import InputError
-from assoc_spark.job.sinks.jdbc import connection_options
+from assoc_spark.job.credentials import connection_options, without_secrets
 from assoc_spark.job.sources.failures import explained
 
 
@@ -16,7 +16,6 @@ def read_database(
     """The rows, and a description of where they come from that holds no secret."""
     settings = {name.lower(): value for name, value in options.items()}
     connection = connection_options(url, options)
-    password = connection.get("password")
     what: dict[str, str] = {name: settings[name] for name in ("dbtable", "query") if name in settings}
     if not what:
         raise InputError(
@@ -28,5 +27,5 @@ def read_database(
             frame = spark.read.format("jdbc").options(**connection).load()
             frame.schema  # noqa: B018 - Spark Connect asks the database only now
     except InputError as error:
-        raise InputError(str(error).replace(password, "***") if password else str(error)) from None
+        raise InputError(without_secrets(str(error))) from None
     return frame, {"url": address, **what}

@@ -6,10 +6,10 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from assoc_spark import baskets
-from assoc_spark.baskets.columns import find_column, find_columns, fold, listing
 from assoc_spark.baskets.counts import ITEMS
 from assoc_spark.baskets.layouts import item_columns
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import find_column, find_columns, fold, listing
 from assoc_spark.job.sources.layout import array_columns
 from assoc_spark.job.sources.options import InputOptions
 from assoc_spark.job.sources.rows import Rows

@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 
 from assoc_spark import baskets
 from assoc_spark.baskets import counts
-from assoc_spark.baskets.columns import find_column, fold, listing
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import find_column, fold, listing
 from assoc_spark.job.sources.forming import form_baskets
 from assoc_spark.job.sources.layout import settle
 from assoc_spark.job.sources.opening import Source, open_source, read_table

@@ -10,9 +10,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from assoc_spark.baskets.columns import add_arrow_columns, cell, fold
-from assoc_spark.baskets.text import PADDING, clean, map_elements
+from assoc_spark.baskets.cells import add_arrow_columns, cell
+from assoc_spark.baskets.text import clean, map_elements
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import PADDING, fold
 from assoc_spark.job.sources.database import read_database
 from assoc_spark.job.sources.failures import EmptyInputError, explained
 from assoc_spark.job.sources.files import FILE_FORMATS, TEXT_FORMATS, Files, find_files, is_delta_table

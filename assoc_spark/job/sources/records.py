@@ -20,9 +20,9 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from assoc_spark.baskets import counts
-from assoc_spark.baskets.columns import fold, listing
-from assoc_spark.baskets.text import PADDING, any_holds, clean, filled_cells, split_lines, unclosed_quote
+from assoc_spark.baskets.text import any_holds, clean, filled_cells, split_lines, unclosed_quote
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import PADDING, fold, listing
 
 
 @dataclass(frozen=True)

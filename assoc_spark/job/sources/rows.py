@@ -7,7 +7,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from assoc_spark.baskets import counts
-from assoc_spark.baskets.columns import DecimalMark, cell, fold, unused_name
+from assoc_spark.baskets.cells import DecimalMark, cell
+from assoc_spark.core.names import fold, unused_name
 from assoc_spark.job.sources.opening import Source
 from assoc_spark.job.sources.options import InputOptions
 from assoc_spark.job.sources.text import HEAD_LINES, TextFiles

@@ -7,8 +7,8 @@ from itertools import pairwise
 import sqlglot
 from sqlglot import exp
 
-from assoc_spark.baskets.columns import fold
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import fold
 from assoc_spark.job.sources.where import ANY_DATE, ISO_DATE
 
 

@@ -13,17 +13,10 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from assoc_spark.baskets.columns import fold, listing, unused_name
 from assoc_spark.baskets.counts import ITEMS
-from assoc_spark.baskets.text import (
-    PADDING,
-    clean,
-    leaves_quote_open,
-    map_elements,
-    split_lines,
-    unclosed_quote,
-)
+from assoc_spark.baskets.text import clean, leaves_quote_open, map_elements, split_lines, unclosed_quote
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import PADDING, fold, listing, unused_name
 from assoc_spark.job.sources.failures import EmptyInputError
 from assoc_spark.job.sources.files import Files
 from assoc_spark.job.sources.options import InputOptions

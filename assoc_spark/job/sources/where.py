@@ -8,8 +8,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from assoc_spark.baskets.columns import DecimalMark, cell, converted, find_column, fold, listing, number
+from assoc_spark.baskets.cells import DecimalMark, cell, converted, number
 from assoc_spark.core.errors import InputError
+from assoc_spark.core.names import find_column, fold, listing
 from assoc_spark.job.sources.failures import explained
 from assoc_spark.job.sources.options import InputOptions
 from assoc_spark.passes.columns import quoted
