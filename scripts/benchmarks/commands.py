@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.harness import QUEST_SUPPORT, ROOT, Bench, Row
+from benchmarks.harness import QUEST_SUPPORT, ROOT, Bench, Row, agree, digest
 
 _SUBMIT = "spark-submit", "--conf", "spark.ui.enabled=false", "--driver-memory", "4g"
 
@@ -20,27 +20,30 @@ def interfaces(bench: Bench) -> Iterator[Row]:
     }
     for name, (path, support) in inputs.items():
         mine = path, "--min-support", support, "--min-confidence", 0.5, "--output", "out"
-        yield _once(
-            bench, f"`spark-submit jobs/mine_rules.py`, {name}", *_SUBMIT, ROOT / "jobs/mine_rules.py", *mine
-        )
-        yield _once(bench, f"`assoc-spark mine`, {name}", "assoc-spark", "mine", *mine)
+        yield _both_ways(bench, name, "mine", "mine_rules.py", "rules", *mine)
         shutil.rmtree(bench.work / "model", ignore_errors=True)
         (bench.work / "out").rename(bench.work / "model")
         apply = "model", path, "--output", "out"
-        yield _once(
-            bench,
-            f"`spark-submit jobs/score_baskets.py`, {name}",
-            *_SUBMIT,
-            ROOT / "jobs/score_baskets.py",
-            *apply,
-        )
+        yield _both_ways(bench, name, "score", "score_baskets.py", "scores", *apply)
         for command, *arguments in (
-            ("score", *apply),
             ("evaluate", *apply),
             ("report", "model", "--output", "page.html"),
             ("profile", path),
         ):
-            yield _once(bench, f"`assoc-spark {command}`, {name}", "assoc-spark", command, *arguments)
+            run = bench.command("assoc-spark", command, *arguments, repeats=1)
+            yield Row(f"`{command}`, {name}", run.seconds, note=f"{run.gigabytes:.1f} GB")
+
+
+def _both_ways(bench: Bench, name: str, command: str, job: str, table: str, *arguments: object) -> Row:
+    runs, answers = [], []
+    for start in ("assoc-spark", command), (*_SUBMIT, ROOT / "jobs" / job):
+        runs.append(bench.command(*start, *arguments, repeats=1))
+        written = bench.spark.read.parquet(str(bench.work / "out" / table))
+        answers.append(digest(written, *written.columns))
+    agree(f"{command} on {name}", *answers)
+    own, submitted = runs
+    note = f"{answers[0][0]:,} {table}; {own.gigabytes:.1f} GB against {submitted.gigabytes:.1f} GB"
+    return Row(f"`{command}`, {name}", own.seconds, "by `spark-submit`", submitted.seconds, note=note)
 
 
 def start_up(bench: Bench) -> Iterator[Row]:
@@ -64,8 +67,3 @@ def limits(bench: Bench) -> Iterator[Row]:
     ]:
         run = bench.mine(*arguments, repeats=1, status=2)
         yield Row(f"Refusing {work}, whole process", run.seconds, note=f"{run.gigabytes:.1f} GB")
-
-
-def _once(bench: Bench, work: str, *command: object) -> Row:
-    run = bench.command(*command, repeats=1)
-    return Row(work, run.seconds, note=f"{run.gigabytes:.1f} GB")

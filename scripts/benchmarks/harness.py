@@ -81,7 +81,7 @@ class Bench:
     def spark(self) -> SparkSession:
         """As a user would set it up, with the large heap that FPGrowth needs, and Kryo for its shuffles."""
         settings: dict[str, Any] = {
-            "spark.driver.memory": "10g",
+            "spark.driver.memory": "16g",
             "spark.driver.host": "127.0.0.1",
             "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
             "spark.ui.enabled": "false",

@@ -24,7 +24,10 @@ def one_scan(bench: Bench) -> Iterator[Row]:
 
 
 def hundred_million(bench: Bench) -> Iterator[Row]:
-    """The 10 million baskets ten times over, so that every count must come out ten times as large."""
+    """The 10 million baskets ten times over, so that every count must come out ten times as large.
+
+    Both get a heap that the larger one's cached blocks do not fit in.
+    """
     once, tenfold = Path(bench.quest(10_000_000)), bench.work / "quest-tenfold"
     if not tenfold.exists():
         tenfold.mkdir()
@@ -32,7 +35,7 @@ def hundred_million(bench: Bench) -> Iterator[Row]:
             (tenfold / f"{copy}-{file.name}").hardlink_to(file)
     runs, counts = [], []
     for path in once, tenfold:
-        runs.append(bench.mine(path, *_ITEMSETS, repeats=1))
+        runs.append(bench.mine(path, *_ITEMSETS, "--conf", "spark.driver.memory=1g", repeats=1))
         counts.append(sorted(pq.read_table(bench.work / "out/itemsets")["freq"].to_pylist()))
     agree("100 million", [10 * count for count in counts[0]], counts[1])
     small, large = runs
@@ -43,13 +46,17 @@ def hundred_million(bench: Bench) -> Iterator[Row]:
 
 
 def executors(bench: Bench) -> Iterator[Row]:
-    """Real executor processes of one core each. The time is that of the levels, without the start-up."""
+    """Real executor processes. The time is that of the levels, without the driver's start-up.
+
+    A run is held to as many cores as it has executors, or a lone one would spread over the idle core.
+    """
     environment = {"SPARK_HOME": str(Path(pyspark.__file__).parent), "SPARK_SCALA_VERSION": "2.13"}
     environment["SPARK_WORKER_DIR"] = os.fspath(bench.work / "executors")
     seconds, found = [], []
     for count in 2, 1:
         flags = "--master", f"local-cluster[{count},1,2048]", "--conf", f"spark.default.parallelism={count}"
-        bench.mine(bench.quest(10_000_000), *_ITEMSETS, *flags, repeats=1, **environment)
+        mine = "assoc-spark", "mine", bench.quest(10_000_000), *_ITEMSETS, *flags, "--output", "out"
+        bench.command("taskset", "--cpu-list", f"0-{count - 1}", *mine, repeats=1, **environment)
         summary = json.loads((bench.work / "out/summary.json").read_text())
         seconds.append(sum(level["seconds"] for level in summary["levels"]))
         found.append(summary["numItemsets"])
