@@ -35,7 +35,7 @@ def public_sets(bench: Bench) -> Iterator[Row]:
 def quest_million(bench: Bench) -> Iterator[Row]:
     """FPGrowth takes many minutes, so it gets only the partitions that suit it on the smaller Quest set."""
     baskets = bench.spark.read.parquet(bench.quest(1_000_000))
-    yield _race(bench, "Quest, 1 million baskets", baskets, (2,), minSupport=QUEST_SUPPORT, minConfidence=0.5)
+    yield _race(bench, "Quest, 1 million baskets", baskets, (1,), minSupport=QUEST_SUPPORT, minConfidence=0.5)
 
 
 def _race(bench: Bench, work: str, baskets: DataFrame, partitions: tuple[int, ...], **shared: float) -> Row:
@@ -54,10 +54,10 @@ def _race(bench: Bench, work: str, baskets: DataFrame, partitions: tuple[int, ..
         return elapsed
 
     runs: dict[int, list[float]] = {}
-    for tasks in partitions:  # until more are slower
+    for tasks in partitions:
         runs[tasks] = [theirs(tasks, check=not runs)]
         best = min(runs, key=runs.__getitem__)
-        if best != tasks:
+        if runs[tasks][0] > 2 * runs[best][0]:  # on sparse data, more only get slower still
             break
     # Only now, so that both sides are timed in a JVM that has been at work for as long.
     [seconds] = bench.medians(lambda: drained(ours.fit(baskets)), warm_ups=2)
