@@ -85,7 +85,10 @@ class PairCounting:
         return self._count_occurring(rows.items for rows in baskets)
 
     def _count_triangle(self, baskets: Iterable[Rows]) -> Iterator[Tally]:
-        """A count is 256 * high + low. Nearly all the work is on the bytes, which fit the processor's cache."""
+        """A count is 256 * high + low. Nearly all the work is on the bytes, which fit the processor's cache.
+
+        They also travel as bytes, and the few high parts follow them.
+        """
         first_key = int(self.row_keys[self.first])
         low, high = np.zeros(self.most_counts, np.uint8), np.zeros(self.most_counts, np.uint32)
         for rows in baskets:
@@ -93,7 +96,9 @@ class PairCounting:
             _add_to_triangle(rows.items, places, self.row_keys - first_key, self.stop, low, high)
         for start in range(0, len(low), DENSE_WINDOW):
             window = slice(start, start + DENSE_WINDOW)
-            yield Tally(first_key + start, None, narrowest(high[window] * np.int64(256) + low[window]))
+            yield Tally(first_key + start, None, low[window])
+            if len(large := np.flatnonzero(high[window] > 0).astype(np.uint32)):
+                yield Tally(first_key + start, large, narrowest(high[window][large] * np.int64(256)))
 
     def _count_occurring(self, baskets: Iterable[np.ndarray]) -> Iterator[Tally]:
         item_count = len(self.row_keys) - 1

@@ -55,21 +55,22 @@ def dense_tallies(counts: np.ndarray) -> Iterator[Tally]:
 
 
 def add_up(tallies: Iterable[Tally], thresholds: Thresholds) -> Iterator[Totals]:
-    """The frequent keys of each window. A window's tallies must be adjacent, and all dense or all sparse."""
+    """The frequent keys of each window. A window's tallies must be adjacent."""
     lowest = int(thresholds.min_counts.min())
     sums = np.zeros(0, np.int64)
     for start, window in groupby(tallies, key=lambda tally: tally.start):
-        size, touched = 0, []
+        size, touched, is_dense = 0, [], False
         for _, offsets, counts in window:
             size = max(size, len(counts) if offsets is None else int(offsets.max()) + 1)
             if size > len(sums):
                 sums = np.append(sums, np.zeros(size - len(sums) + size // 8, np.int64))
             if offsets is None:
+                is_dense = True
                 np.add(sums[: len(counts)], counts, out=sums[: len(counts)], dtype=np.int64, casting="unsafe")
             else:
                 offsets = offsets.copy()
                 touched.append(offsets[: _add_sparse(offsets, counts.astype(np.int64), sums)])
-        if touched:
+        if not is_dense:
             found = np.concatenate(touched)
             totals = np.empty(len(found), np.int64)
             kept = _take_sparse(found, lowest, sums, totals)

@@ -60,7 +60,7 @@ def _race(bench: Bench, work: str, baskets: DataFrame, partitions: tuple[int, ..
         if runs[tasks][0] > 2 * runs[best][0]:  # on sparse data, more only get slower still
             break
     # Only now, so that both sides are timed in a JVM that has been at work for as long.
-    [seconds] = bench.medians(lambda: drained(ours.fit(baskets)), warm_ups=2)
+    [seconds] = bench.medians(lambda: drained(ours.fit(baskets)), warm_ups=5)
     while len(runs[best]) < bench.repeats and sum(runs[best]) < _PATIENCE:
         runs[best].append(theirs(best))
     note = f"{found[0][0]:,} itemsets, {found[1][0]:,} rules"
