@@ -23,6 +23,12 @@ def test_the_textbooks_six_baskets():
     assert short(mined.itemsets(closed.maximal(mined.lattice))).keys() == {"ABE", "BCE"}
 
 
+@pytest.mark.parametrize("count", [255, 256, 257, 512, 65_536, 65_793])
+def test_pair_counts_carry_over_from_their_lowest_byte(count):
+    mined = Mined(f"ab x{count}, bc x3, ac x2", minCount=3)
+    assert short(mined.itemsets()) == {"a": count + 2, "b": count + 3, "c": 5, "ab": count, "bc": 3}
+
+
 @pytest.mark.parametrize(
     ("method", "proposed"),
     [("prefix", {"abc", "abd", "acd"}), ("overlap", {"abc"}), ("extend", {"abc", "abd", "acd", "bcd"})],
