@@ -25,8 +25,7 @@ def listing(values: Iterable[Any], most: int = 20) -> str:
 
 def find_column(columns: Sequence[str], name: str, option: str) -> str:
     """The input's own spelling of the column that the user named in `option`."""
-    alike = [found for found in columns if fold(found) == fold(name)]
-    matches = [found for found in alike if found == name] or alike
+    matches = [found for found in columns if fold(found) == fold(name)]
     if len(matches) > 1:
         raise InputError(f"`{option}` names {name!r}, and the input has {len(matches)} columns of that name.")
     if not matches:

@@ -55,7 +55,9 @@ def basket_columns(frame: DataFrame, items_col: str, types: BasketTypes) -> list
 
 
 def _field(frame: DataFrame, name: str, option: str) -> T.StructField:
-    return frame.schema[find_column(frame.columns, name, option)]
+    """The very spelling wins, since a case-sensitive session may have others beside it."""
+    columns = frame.columns
+    return frame.schema[name if columns.count(name) == 1 else find_column(columns, name, option)]
 
 
 def quoted(name: str) -> Column:

@@ -9,6 +9,11 @@ def rows(frame):
     return sorted((tuple(row) for row in frame.collect()), key=repr)
 
 
+def test_columns_that_differ_only_by_case_are_refused(spark):
+    with pytest.raises(InputError, match="2 columns of that name"):
+        from_array(spark.sql("SELECT array(1) AS items, array(2) AS ITEMS"))
+
+
 def test_arrays_pass_through_and_only_a_null_one_is_no_basket(spark):
     frame = spark.createDataFrame([(1, ["B", "?"]), (2, []), (3, None)], "id int, `my.cart` array<string>")
     assert rows(from_array(frame, "MY.cart")) == [(1, ["B", "?"]), (2, [])]
