@@ -67,9 +67,8 @@ class LevelLoop:
         chunks = apriori_gen(level, siblings, singles, self.options.candidateMethod, self.baskets.chunk_cells)
         ahead = list(islice(chunks, 2))
         live = marked((ahead[0] if len(ahead) == 1 else level).items, self.item_count)
-        for chunk in chain(
-            (ahead.pop(0) for _ in range(len(ahead))), chunks
-        ):  # popped, so that they are freed
+        popped = (ahead.pop(0) for _ in range(len(ahead)))  # so that each is freed once counted
+        for chunk in chain(popped, chunks):
             first_rows = np.searchsorted(chunk.groups, np.arange(len(lattice.min_counts)))
             thresholds = Thresholds(first_rows, lattice.min_counts)
             counting = CandidateCounting(

@@ -52,6 +52,7 @@ def executors(bench: Bench) -> Iterator[Row]:
     """
     environment = {"SPARK_HOME": str(Path(pyspark.__file__).parent), "SPARK_SCALA_VERSION": "2.13"}
     environment["SPARK_WORKER_DIR"] = os.fspath(bench.work / "executors")
+    bench.warm_up()
     seconds, found = [], []
     for count in 2, 1:
         flags = "--master", f"local-cluster[{count},1,2048]", "--conf", f"spark.default.parallelism={count}"

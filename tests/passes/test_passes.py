@@ -1,6 +1,4 @@
 import random
-from collections import Counter
-from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -46,10 +44,8 @@ def test_scattered_pairs_equal_brute_force_in_one_task_or_several(spark, monkeyp
     draw = random.Random(2)
     rows = [draw.sample(range(4000), 4) for _ in range(4000)]  # their pairs span two windows of keys
     rows += rows[::50]
-    source = spark.createDataFrame([(row,) for row in rows], "items array<int>")
-    found = Apriori(minCount=2, numPartitions=tasks).fit(source).freqItemsets.collect()
-    subsets = (subset for row in rows for size in range(1, 5) for subset in combinations(sorted(row), size))
-    assert {tuple(items): n for items, n in found} == {s: n for s, n in Counter(subsets).items() if n >= 2}
+    model = Apriori(minCount=2, numPartitions=tasks).fit(frame(spark, rows, "int"))
+    assert itemsets_in(model.freqItemsets) == brute_force.itemsets(rows, 2)
 
 
 def test_the_executors_add_up_groups_and_spellings_and_refuse_too_many_items(spark, monkeypatch):
